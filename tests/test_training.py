@@ -114,7 +114,7 @@ def test_the_share_of_dropped_rows_can_be_capped(data, graph):
     recipe = build_recipe(variant("pcnn_detector_qin", graph, max_dropped=0.25), data)
     torch.nn.init.constant_(recipe.model.policy.output.bias, -50)
     label = recipe.bags.singles().label
-    dropped = np.bincount(label, ~recipe.on_train.kept()[recipe.bags.rows])
+    dropped = np.bincount(label, ~recipe.on_train().kept()[recipe.bags.rows])
     assert dropped.tolist() == [0, *np.bincount(label)[1:] // 4]
 
 

@@ -8,12 +8,16 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
+from dsre.base.errors import DsreError
 from dsre.base.files import MAX_LINE_BYTES, NumberedLines, atomic
 
 DELIMITERS = "\t,;|"
 _HEADER_WITHIN_LINES = 50
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+
+# A line number with its cells by column, or with what is wrong there.
+Rows = Iterator[tuple[int, dict[str, str] | str]]
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,7 @@ class Header:
     delimiter: str
     columns: list[str]  # our name for each column; empty for one that we do not use
 
-    def records(self, lines: NumberedLines) -> Iterator[tuple[int, dict[str, str] | str]]:
-        """For each row below the header, its cells by column or else what is wrong with it."""
+    def rows(self, lines: NumberedLines) -> Rows:
         width = len(self.columns)
         titles: list[str] = []
         for number, line in lines:
@@ -48,6 +51,14 @@ class Header:
                 yield number, dict(zip(self.columns, cells + [""] * width, strict=False))
 
 
+def sound_rows(path: Path, rows: Rows) -> Iterator[tuple[int, dict[str, str]]]:
+    """The rows of a file in which a bad one is an error."""
+    for number, cells in rows:
+        if isinstance(cells, str):
+            raise DsreError(f"{path}:{number}: {cells}")
+        yield number, cells
+
+
 def split_cells(line: str, delimiter: str, rest: NumberedLines, width: int = 0) -> list[str]:
     """One row's cells, reading on from `rest` where a quoted cell spans lines."""
     cells = line.rstrip("\r\n").split(delimiter)
@@ -68,11 +79,12 @@ def opening_lines(lines: NumberedLines) -> list[tuple[int, str]]:
 def find_header(
     opening: Sequence[tuple[int, str]], titles: Mapping[str, str], required: set[str]
 ) -> Header | None:
-    """The first line with every required column. `titles` maps squashed titles to our names."""
+    """The first line with every required column. `titles` lists each column's spellings."""
+    names = {title: column for column, known in titles.items() for title in known.split()}
     for number, line in opening:
         for delimiter in DELIMITERS:
             found = [re.sub(r"[\W_]", "", cell.lower()) for cell in line.split(delimiter)]
-            columns = [titles.get(title, "") for title in found]
+            columns = [names.get(title, "") for title in found]
             if required <= set(columns):
                 return Header(number, delimiter, columns)
     return None

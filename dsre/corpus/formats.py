@@ -49,22 +49,18 @@ class _OldRecord(msgspec.Struct, gc=False):
 Records = Iterator[tuple[int, Record | str]]
 
 _TITLES = {
-    title: column
-    for column, titles in {
-        "sentence": "sentence text",
-        "head": "head headname headentity subject entity1 e1 1stentity",
-        "tail": "tail tailname tailentity object entity2 e2 2ndentity",
-        "relation": "relation label",
-        "head_id": "headid subjectid",
-        "tail_id": "tailid objectid",
-        "head_start": "headstart",
-        "head_end": "headend",
-        "tail_start": "tailstart",
-        "tail_end": "tailend",
-        "correct": "correct",
-        "wrong": "falsepositivexcheckedby3annotators",  # the judgements of Phi et al.
-    }.items()
-    for title in titles.split()
+    "sentence": "sentence text",
+    "head": "head headname headentity subject entity1 e1 1stentity",
+    "tail": "tail tailname tailentity object entity2 e2 2ndentity",
+    "relation": "relation label",
+    "head_id": "headid subjectid",
+    "tail_id": "tailid objectid",
+    "head_start": "headstart",
+    "head_end": "headend",
+    "tail_start": "tailstart",
+    "tail_end": "tailend",
+    "correct": "correct",
+    "wrong": "falsepositivexcheckedby3annotators",  # the judgements of Phi et al.
 }
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": None}
 _LIN_END = re.compile(r"###END###\s*$", re.IGNORECASE)
@@ -201,7 +197,7 @@ def _table(path: Path, header: Header, lines: NumberedLines) -> Records:
     for column in filter(None, header.columns):
         if header.columns.count(column) > 1:
             raise DsreError(f"{path}:{header.line}: two columns give the {column}. Rename one.")
-    for number, cells in header.records(lines):
+    for number, cells in header.rows(lines):
         yield number, cells if isinstance(cells, str) else _table_row(cells)
 
 

@@ -1,21 +1,14 @@
 """Read facts: a head, a relation and a tail on each line."""
 
 import csv
-from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
 from dsre.base.errors import DsreError
 from dsre.base.files import NumberedLines, read_lines
-from dsre.base.tables import DELIMITERS, find_header, opening_lines, split_cells
+from dsre.base.tables import DELIMITERS, Rows, find_header, opening_lines, sound_rows, split_cells
 
-_ORDER = ("head", "relation", "tail")
-_TITLES = {name: name for name in _ORDER} | {
-    "subject": "head",
-    "predicate": "relation",
-    "label": "relation",
-    "object": "tail",
-}
+_TITLES = {"head": "head subject", "relation": "relation predicate label", "tail": "tail object"}
 
 
 def read_triples(path: Path) -> list[tuple[str, str, str]]:
@@ -23,17 +16,15 @@ def read_triples(path: Path) -> list[tuple[str, str, str]]:
     rest = read_lines(path)
     opening = opening_lines(rest)
     lines = chain(opening, rest)
-    if header := find_header(opening, _TITLES, set(_ORDER)):
-        records = header.records(lines)
+    if header := find_header(opening, _TITLES, set(_TITLES)):
+        rows = header.rows(lines)
     else:
         sample = "".join(line for _, line in opening)
         fitting = (d for d in DELIMITERS if sample.count(d) >= 1.5 * len(opening))
-        records = _headless(lines, next(fitting, " "))
+        rows = _headless(lines, next(fitting, " "))
     triples = []
-    for number, cells in records:
-        if isinstance(cells, str):
-            raise DsreError(f"{path}:{number}: {cells}")
-        head, relation, tail = (cells[column].strip() for column in _ORDER)
+    for number, cells in sound_rows(path, rows):
+        head, relation, tail = (cells[column].strip() for column in _TITLES)
         if not (head and relation and tail):
             raise DsreError(
                 f"{path}:{number}: a cell is empty. Give a head, a relation and a tail."
@@ -44,13 +35,13 @@ def read_triples(path: Path) -> list[tuple[str, str, str]]:
     return triples
 
 
-def _headless(lines: NumberedLines, delimiter: str) -> Iterator[tuple[int, dict[str, str] | str]]:
+def _headless(lines: NumberedLines, delimiter: str) -> Rows:
     for number, line in lines:
         try:
             cells = [cell for cell in split_cells(line, delimiter, lines, 3) if cell.strip()]
         except csv.Error:
             cells = [line]
         if len(cells) == 3:
-            yield number, dict(zip(_ORDER, cells, strict=True))
+            yield number, dict(zip(_TITLES, cells, strict=True))
         elif cells:
             yield number, "expected a head, a relation and a tail. Separate them by tabs or commas."

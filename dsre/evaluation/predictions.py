@@ -10,22 +10,18 @@ import numpy as np
 
 from dsre.base.errors import DsreError, near_matches
 from dsre.base.files import read_lines
-from dsre.base.tables import find_header, opening_lines, unescape
+from dsre.base.tables import find_header, opening_lines, sound_rows, unescape
 from dsre.corpus.corpus import NA, Corpus
 from dsre.corpus.labels import LabelIndex, label_key, label_numbers
 from dsre.corpus.tokens import fold
 
 _TITLES = {
-    title: column
-    for column, titles in {
-        "head_id": "headid hid subjectid",
-        "tail_id": "tailid tid objectid",
-        "head": "head h subject",
-        "tail": "tail t object",
-        "relation": "relation label predicate",
-        "score": "score probability confidence",
-    }.items()
-    for title in titles.split()
+    "head_id": "headid hid subjectid",
+    "tail_id": "tailid tid objectid",
+    "head": "head h subject",
+    "tail": "tail t object",
+    "relation": "relation label predicate",
+    "score": "score probability confidence",
 }
 
 
@@ -84,9 +80,7 @@ def _read_columns(
         )
     entities, labels = _Entities(gold), LabelIndex(path)
     numbers, scores = array("i"), array("d")
-    for line, cells in header.records(chain(opening, rest)):
-        if isinstance(cells, str):
-            raise DsreError(f"{path}:{line}: {cells}")
+    for line, cells in sound_rows(path, header.rows(chain(opening, rest))):
         head, tail, relation = cells[ends[0]], cells[ends[1]], cells["relation"].strip()
         try:
             score = float(

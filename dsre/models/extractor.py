@@ -1,6 +1,7 @@
 """What all extractors share: the interface, and scoring a corpus through it."""
 
-from typing import ClassVar
+from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -29,6 +30,7 @@ class Extractor(nn.Module):
 
     method: ClassVar[str]
     Settings: ClassVar[type[ModelSettings]]
+    bags_by_label: ClassVar[bool] = True  # in training
 
     def __init__(
         self,
@@ -46,6 +48,10 @@ class Extractor(nn.Module):
         )
         self.encoder = build_encoder(settings, vocabulary)
         self.pair_size = 0 if settings.pair_vectors == "none" else Graph.needed(graph).size
+
+    @classmethod
+    def choose_graph(cls, settings: Any, train: Corpus, transe: Graph | None) -> Graph | None:
+        return transe
 
     def loss(self, batch: Batch) -> Tensor:
         raise NotImplementedError
@@ -76,6 +82,13 @@ class Extractor(nn.Module):
         if not self.pair_size:
             return Inputs(text)
         return Inputs(text, send(Graph.needed(self.graph).pair_vectors(corpus), self.device))
+
+    def load_training(self, train: Corpus) -> tuple[Inputs, Bags]:
+        inputs = self.load(train)
+        if self.settings.pair_vectors == "out_of_fold":
+            vectors = send(Graph.needed(self.graph).out_of_fold, self.device)
+            inputs = replace(inputs, pair_vectors=vectors)
+        return inputs, train.bags(by_label=self.bags_by_label)
 
 
 class Reader:

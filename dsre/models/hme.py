@@ -18,6 +18,7 @@ from dsre.models.extractor import with_na
 from dsre.models.graph import Graph
 from dsre.models.sentence import SentenceModel, SentenceSettings
 from dsre.nn.batch import Batch
+from dsre.nn.device import constant
 from dsre.nn.ops import segment_log_softmax, segment_mean, segment_sum
 
 _TEMPERATURES = np.geomspace(0.02, 20, 31).tolist()
@@ -39,11 +40,6 @@ def level_weights(tree: RelationTree) -> np.ndarray:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def _fixed(array: np.ndarray) -> nn.Buffer:
-    tensor = torch.tensor(array)
-    return nn.Buffer(tensor.float() if tensor.is_floating_point() else tensor, persistent=False)
-
-
 class Hme(SentenceModel):
     method, Settings = "hme", HmeSettings
     settings: HmeSettings
@@ -55,10 +51,10 @@ class Hme(SentenceModel):
         graph, size = Graph.needed(graph), settings.cell_size
         self.tree = tree = RelationTree.of(labels)
         equal = np.full(tree.paths.shape, 1 / tree.depth)
-        self.alpha = _fixed(level_weights(tree) if settings.weighted_levels else equal)
-        self.paths, self.level = _fixed(tree.paths), _fixed(tree.level)
-        self.parent = _fixed(tree.parent + 1)  # as a row of `memory`, where the root is 0
-        self.averaging, self.relations = _fixed(tree.averaging), _fixed(graph.relations)
+        self.alpha = constant(level_weights(tree) if settings.weighted_levels else equal)
+        self.paths, self.level = constant(tree.paths), constant(tree.level)
+        self.parent = constant(tree.parent + 1)  # as a row of `memory`, where the root is 0
+        self.averaging, self.relations = constant(tree.averaging), constant(graph.relations)
         self.level_bounds = np.searchsorted(tree.level, np.arange(tree.depth + 1)).tolist()
 
         def matrices(*shape: int) -> nn.Parameter:

@@ -1,5 +1,6 @@
 """dsre's own models: one bag per pair, one sigmoid per relation, and the max over the bag."""
 
+from dataclasses import replace
 from typing import Literal
 
 import torch
@@ -8,11 +9,13 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from dsre.base.errors import DsreError
+from dsre.corpus.corpus import Bags, Corpus
 from dsre.corpus.vocabulary import Vocabulary
 from dsre.models.extractor import Extractor, with_na
-from dsre.models.graph import Graph
+from dsre.models.graph import Graph, role_graph
 from dsre.models.settings import ModelSettings
-from dsre.nn.batch import Batch
+from dsre.nn.batch import Batch, Inputs
+from dsre.nn.device import send
 from dsre.nn.encoders import WordEncoder
 from dsre.nn.ops import segment_max
 
@@ -32,6 +35,7 @@ class MultiLabelSettings(ModelSettings, frozen=True):
 
 class MultiLabel(Extractor):
     method, Settings = "multilabel", MultiLabelSettings
+    bags_by_label = False
     settings: MultiLabelSettings
 
     def __init__(
@@ -50,6 +54,16 @@ class MultiLabel(Extractor):
         self.classifier = nn.Linear(size, len(labels))
         nn.init.constant_(self.classifier.bias, _RARE_LOGIT)
         self.platt = nn.Buffer(torch.tensor([1.0, 0.0]))
+
+    @classmethod
+    def choose_graph(
+        cls, settings: MultiLabelSettings, train: Corpus, transe: Graph | None
+    ) -> Graph | None:
+        return role_graph(train) if settings.entity_roles else transe
+
+    def load_training(self, train: Corpus) -> tuple[Inputs, Bags]:
+        inputs, bags = super().load_training(train)
+        return replace(inputs, facts=send(train.facts()[0], self.device)), bags
 
     def read(self, batch: Batch) -> Tensor:
         vectors, features = self.encoder(batch), []

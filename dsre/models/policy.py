@@ -22,23 +22,35 @@ class Policy(nn.Module):
         self.recurrent = nn.Linear(size, size)
         self.output = nn.Linear(size, 1)
 
-    def forward(self, projected: Tensor, batch: Batch, noise: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, projected: Tensor, batch: Batch, noise: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
         """Logits and decisions, both (K, R). A row is kept where its logit exceeds its noise.
 
         The gradient reaches one step back through h, and all the way back through x̂.
         """
-        own, shared = projected.split([self.size, self.size + 1], dim=1)
-        if self.implicit is not None:
-            own = own + self.implicit(batch.pair_vectors).index_select(0, batch.owner)
-        with torch.no_grad():
-            roll = self._roll_tuned if own.is_cpu else self._roll_portable
-            hidden, kept = roll(own, shared, batch, noise)
+        own, shared = self._shares(projected, batch)
+        hidden, kept = self._roll(own, shared, batch, noise)
         return self._sweep(own, shared, batch, hidden, kept)[1], kept
 
     @torch.no_grad()
     def decide(self, projected: Tensor, batch: Batch) -> Tensor:
         """(R,): the likelier decision for each row."""
-        return self(projected, batch, projected.new_zeros(1, len(projected)))[1][0]
+        return self._roll(*self._shares(projected, batch), batch, None)[1][0]
+
+    def _shares(self, projected: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """What a row adds to its own step, and to the steps after it if it is kept."""
+        own, shared = projected.split([self.size, self.size + 1], dim=1)
+        if self.implicit is not None:
+            own = own + self.implicit(batch.pair_vectors).index_select(0, batch.owner)
+        return own, shared
+
+    @torch.no_grad()
+    def _roll(
+        self, own: Tensor, shared: Tensor, batch: Batch, noise: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        roll = self._roll_tuned if own.is_cpu else self._roll_portable
+        return roll(own, shared, batch, own.new_zeros(1, len(own)) if noise is None else noise)
 
     def _sweep(
         self, own: Tensor, shared: Tensor, batch: Batch, hidden: Tensor, kept: Tensor
@@ -71,12 +83,12 @@ class Policy(nn.Module):
             own + self.recurrent.bias, shared, self.recurrent.weight, self.output.weight[0],
             noise - self.output.bias, batch.sizes,
         )  # fmt: skip
-        hidden, kept = _roll(*(tensor.detach().contiguous().numpy() for tensor in tensors))
+        hidden, kept = _roll_bags(*(tensor.detach().contiguous().numpy() for tensor in tensors))
         return torch.from_numpy(hidden), torch.from_numpy(kept)
 
 
 @numba.njit(cache=True, fastmath=True, error_model="numpy")
-def _roll(
+def _roll_bags(
     own: np.ndarray,
     shared: np.ndarray,
     recurrent: np.ndarray,

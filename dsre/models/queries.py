@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from dsre.corpus.tree import RelationTree
 from dsre.models.graph import Graph
+from dsre.nn.device import constant
 
 
 class Diagonal(nn.Module):
@@ -24,7 +25,7 @@ class PerNode(nn.Module):
 
     def __init__(self, tree: RelationTree, size: int) -> None:
         super().__init__()
-        self.paths = nn.Buffer(torch.tensor(tree.paths.T), persistent=False)
+        self.paths = constant(tree.paths.T)
         self.nodes = nn.Parameter(torch.randn(len(tree.names), size) * size**-0.5)
 
     def forward(self, classifier: Tensor) -> Tensor:
@@ -39,10 +40,8 @@ class FromGraph(nn.Module):
         nodes = np.arange(len(tree.names))
         to_parent = (tree.parent[:, None] == nodes).astype(np.float32)
         to_children = to_parent.T / to_parent.sum(0).clip(min=1)[:, None]
-        self.paths = nn.Buffer(torch.tensor(tree.paths.T), persistent=False)
-        self.neighbours = nn.Buffer(
-            torch.tensor(np.stack([to_parent, to_children])), persistent=False
-        )
+        self.paths = constant(tree.paths.T)
+        self.neighbours = constant(np.stack([to_parent, to_children]))
         self.nodes = nn.Parameter(torch.tensor(tree.averaging @ graph.relations))
         self.layers = nn.ModuleList(nn.Linear(3 * graph.size, graph.size) for _ in range(2))
         self.output = nn.Linear(2 * graph.size, size)

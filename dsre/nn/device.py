@@ -28,6 +28,14 @@ def send(array: np.ndarray, device: torch.device) -> torch.Tensor:
     return tensor.to(device, non_blocking=True)
 
 
+def constant(array: np.ndarray) -> torch.nn.Buffer:
+    """An array that moves with its module, and is not stored with the weights."""
+    tensor = torch.tensor(array)
+    return torch.nn.Buffer(
+        tensor.float() if tensor.is_floating_point() else tensor, persistent=False
+    )
+
+
 def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
     """bfloat16 for the encoders' matrix products, on the GPUs that have it."""
     has_bfloat = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8

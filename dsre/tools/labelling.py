@@ -9,7 +9,7 @@ from typing import Any
 
 from dsre.base.errors import DsreError
 from dsre.base.files import NumberedLines, PathLike, read_lines
-from dsre.base.tables import find_header, opening_lines
+from dsre.base.tables import find_header, opening_lines, sound_rows
 from dsre.corpus.formats import token_row
 from dsre.corpus.labels import LabelIndex
 from dsre.corpus.mentions import MAX_SENTENCE_CHARACTERS, Span, closest
@@ -93,9 +93,7 @@ def _sentences(path: Path) -> NumberedLines:
         yield from rest
         return
     opening = opening_lines(rest)
-    if not (header := find_header(opening, {"sentence": "text", "text": "text"}, {"text"})):
+    if not (header := find_header(opening, {"text": "sentence text"}, {"text"})):
         raise DsreError(f"{path}: no header names a column `sentence`. Add one.")
-    for line, cells in header.records(chain(opening, rest)):
-        if isinstance(cells, str):
-            raise DsreError(f"{path}:{line}: {cells}")
+    for line, cells in sound_rows(path, header.rows(chain(opening, rest))):
         yield line, cells["text"]

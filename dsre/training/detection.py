@@ -82,8 +82,7 @@ class Detection:
         return kept
 
     def _logits(self, batch: Batch) -> Tensor:
-        projected = self.policy.project(self.vectors(batch))
-        return self.policy(projected, batch, projected.new_zeros(1, len(projected)))[0][0]
+        return self.policy(self.policy.project(self.vectors(batch)), batch)[0][0]
 
     def mean_reward(self) -> float:
         return self.per_entry(lambda b: self.reward(self.decide(b)[None], b)[0]).mean().item()
@@ -104,6 +103,9 @@ class Joint(Supervised):
             detection.aim_at(self._f1_slope())
         return detection
 
+    def on_train(self) -> Detection:
+        return self.detection(self.inputs, self.bags)
+
     def _f1_slope(self) -> Tensor:
         """How a smooth F1 over the validation rows moves with the classifier's weights."""
         rows = self.valid_labelled.singles()
@@ -117,7 +119,7 @@ class Joint(Supervised):
 
     def losses(self, rng: np.random.Generator) -> Iterator[tuple[Tensor, float]]:
         with self.average.applied():
-            detection = self.detection(self.inputs, self.bags)
+            detection = self.on_train()
         yield from ((loss, 0.2 * done) for loss, done in detection.losses(rng))
         bags = self.bags
         if not isinstance(self.model, PositiveUnlabelled):  # which learns from dropped rows too
@@ -136,11 +138,14 @@ class DetectorPretraining(Joint):
 
     def __init__(self, model: SentenceModel, train: Corpus, valid: Corpus) -> None:
         super().__init__(model, train, valid)
-        self.on_train = self.detection(self.inputs, self.bags)
-        self.on_valid = self.detection(self.valid_inputs, self.valid_labelled)
+        self._on_train = super().on_train()
+        self._on_valid = self.detection(self.valid_inputs, self.valid_labelled)
+
+    def on_train(self) -> Detection:
+        return self._on_train
 
     def losses(self, rng: np.random.Generator) -> Iterator[tuple[Tensor, float]]:
-        return self.on_train.losses(rng)
+        return self._on_train.losses(rng)
 
     def validate(self) -> float:
-        return self.on_valid.mean_reward()
+        return self._on_valid.mean_reward()

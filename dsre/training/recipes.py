@@ -1,7 +1,6 @@
 """Recipes that train an extractor on bags and stop on validation AUC."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -11,8 +10,6 @@ from dsre.base.arrays import changes
 from dsre.corpus.corpus import Bags, Corpus
 from dsre.metrics.curve import Curve
 from dsre.models.extractor import Extractor, Reader
-from dsre.models.graph import Graph
-from dsre.models.multilabel import MultiLabel
 from dsre.nn.batch import Batch, Inputs, batches, shuffle
 from dsre.nn.device import send
 from dsre.training.loop import Recipe
@@ -27,13 +24,8 @@ class Supervised(Recipe):
 
     def __init__(self, model: Extractor, train: Corpus, valid: Corpus) -> None:
         super().__init__(model, model.settings)
-        self.inputs, self.valid_inputs = model.load(train), model.load(valid)
-        if model.settings.pair_vectors == "out_of_fold":
-            vectors = send(Graph.needed(model.graph).out_of_fold, model.device)
-            self.inputs = replace(self.inputs, pair_vectors=vectors)
-        if isinstance(model, MultiLabel):
-            self.inputs = replace(self.inputs, facts=send(train.facts()[0], model.device))
-        self.bags = train.bags(by_label=not isinstance(model, MultiLabel))
+        self.inputs, self.bags = model.load_training(train)
+        self.valid_inputs = model.load(valid)
         self.valid_bags, self.valid_facts = valid.bags(by_label=False), valid.facts()
 
     def losses(self, rng: np.random.Generator) -> Iterator[tuple[Tensor, float]]:

@@ -14,8 +14,7 @@ from dsre.corpus.prepare import Prepared
 from dsre.metrics.scores import DRAWS, Scores, draw_rows
 from dsre.models.extractor import Extractor, Reader
 from dsre.models.folder import METHODS, Description, read_weights
-from dsre.models.graph import Graph, role_graph
-from dsre.models.multilabel import MultiLabelSettings
+from dsre.models.graph import Graph
 from dsre.models.sentence import SentenceModel
 from dsre.models.settings import ModelSettings
 from dsre.nn.device import default_device
@@ -53,16 +52,14 @@ def train(variant: Variant, data: Prepared, checkpoint: Path | None = None) -> T
     threshold = recipe.threshold()
     kept = np.empty(0, dtype=bool)
     if isinstance(recipe, Joint):
-        kept = recipe.detection(recipe.inputs, recipe.bags).kept()
-        kept = kept[data.train.original(data.train.label)]
+        kept = recipe.on_train().kept()[data.train.original(data.train.label)]
     return Trained(recipe.model, history, threshold, kept)
 
 
 def build_recipe(variant: Variant, data: Prepared) -> Supervised:
     torch.manual_seed(variant.seed)
     kind, corpus = METHODS[variant.method], data.train
-    has_roles = isinstance(variant.settings, MultiLabelSettings) and variant.settings.entity_roles
-    graph = role_graph(corpus) if has_roles else variant.graph
+    graph = kind.choose_graph(variant.settings, corpus, variant.graph)
     model = kind(variant.settings, corpus.labels, data.vocabulary, graph)
     model.to(default_device())
     if not isinstance(model, SentenceModel):
