@@ -78,7 +78,7 @@ def tiny_encoder(data, tmp_path_factory):
     pieces += [word for word in data.vocabulary.words[1:] if word not in pieces]
     transformers.BertTokenizer(vocab={p: n for n, p in enumerate(pieces)}).save_pretrained(folder)
     config = transformers.BertConfig(
-        vocab_size=len(pieces), hidden_size=8, num_hidden_layers=1, num_attention_heads=2,
+        vocab_size=len(pieces), hidden_size=8, num_hidden_layers=3, num_attention_heads=2,
         intermediate_size=16, max_position_embeddings=64,
     )  # fmt: skip
     transformers.BertModel(config).save_pretrained(folder)

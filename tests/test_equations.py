@@ -1,5 +1,6 @@
-"""The papers' equations, on cases worked by hand or against a loop written from the paper."""
+"""The models' equations, on cases worked by hand or against a loop written from the paper."""
 
+from dataclasses import replace
 from math import exp, log
 
 import numpy as np
@@ -13,9 +14,10 @@ from dsre.models import rewards
 from dsre.models.attention import Attention, AttentionSettings, margin
 from dsre.models.graph import Graph
 from dsre.models.hme import Hme, HmeSettings, level_weights
+from dsre.models.multilabel import MultiLabel, MultiLabelSettings
 from dsre.models.policy import Policy
 from dsre.models.transe import TransE, TransESettings
-from tests.support import batch_of
+from tests.support import batch_of, corpus_of, whole_batch
 
 WORDS = Vocabulary(["<unk>"], np.zeros((1, 2), "f4"), 1)
 LABELS = ["NA", "/a/x/1", "/a/x/2", "/a/y/3", "/b/z/4"]
@@ -225,3 +227,31 @@ def test_transe_loss_and_that_folds_leave_the_relations_alone():
     loss = model.loss(tensor([0]), tensor([[0, 0, 1]]), tensor([1]), tensor([True]))
     assert loss.item() == pytest.approx(1)  # the false head's error is r itself
     assert model.ranks(0, tensor([[1, 0, 0]])).item() == 3
+
+
+def test_a_soft_bag_is_the_log_of_the_mean_odds_however_many_rows_it_has():
+    model = MultiLabel(MultiLabelSettings(soft_bag=True), ["NA", "r"], WORDS, None)
+    logits = tensor([[0, 0.0], [0, log(5)]]).repeat(3, 1) + tensor([0, 200])
+    scores = model.score(logits, batch_of([2, 4]))
+    assert scores.flatten().tolist() == pytest.approx([0, 200 + log(3)] * 2)
+
+
+@pytest.mark.parametrize(("is_separate", "text_loss"), [(True, 2 * log(2)), (False, 0)])
+def test_separate_text_adds_the_loss_of_the_text_alone(is_separate, text_loss):
+    """The text's logits are (0, 0) and the entities' (0, ln 3), for a pair that has the fact."""
+    settings = MultiLabelSettings(entity_roles=True, separate_text=is_separate)
+    graph = Graph("roles", [], np.empty(0), np.empty(0), np.zeros((1, 4)))
+    model = MultiLabel(settings, ["NA", "r"], WORDS, graph).eval()
+    model.read = lambda batch: torch.zeros(1, 2)
+    model.entity_classifier.forward = lambda hidden: tensor([[0, log(3)]])
+    batch = batch_of([1], pair_vectors=torch.zeros(1, 4))
+    batch = replace(batch, inputs=replace(batch.inputs, facts=tensor([[False, True]])))
+    assert model.loss(batch).item() == pytest.approx(log(2) + log(4 / 3) + text_loss)
+
+
+def test_names_are_the_mean_and_the_last_word_of_each_entity():
+    words = Vocabulary(list("?abcdef"), np.arange(7, dtype="f4")[:, None], 7)
+    model = MultiLabel(MultiLabelSettings(entity_names=True), ["NA", "r"], words, None)
+    corpus = corpus_of(("a b c d e met f", "a b c d e", "f", "r"))
+    batch = whole_batch(model.load(corpus), corpus.bags(by_label=False))
+    assert model.encoder.names(batch).tolist() == [[2.5, 6, 5, 6]]

@@ -6,20 +6,21 @@ import numpy as np
 import pytest
 import torch
 
+from dsre.base.errors import DsreError
 from dsre.corpus.corpus import Corpus
 from dsre.models import extractor
 from dsre.models.extractor import Reader, score_pairs
 from dsre.models.folder import load_model, save_model
 from dsre.nn import convolution
 from dsre.training.variant import build_recipe
-from tests.support import FAMILIES, PARAMS, variant
+from tests.support import FAMILIES, PARAMS, corpus_of, variant, whole_batch
 
 
 @pytest.fixture(params=FAMILIES)
 def recipe(request, data, graph):
     changes = {}
     if request.param.startswith("transformer"):
-        changes = {"pretrained": str(request.getfixturevalue("tiny_encoder"))}
+        changes = {"pretrained": str(request.getfixturevalue("tiny_encoder")), "frozen_layers": 0}
     recipe = build_recipe(variant(request.param, graph, **changes), data)
     for buffer in recipe.model.buffers():
         if buffer is getattr(recipe.model, "memory", None):
@@ -95,8 +96,6 @@ def test_an_emptied_test_bag_gets_the_lowest_score(data, graph):
 
 
 def test_the_transformer_reads_a_shared_sentence_once(data, graph, tiny_encoder):
-    from tests.support import corpus_of
-
     model = build_recipe(variant("transformer", graph, pretrained=str(tiny_encoder)), data).model
     sentence, seen = "Ada met Bo in Cy", []
     corpus = corpus_of(
@@ -107,6 +106,38 @@ def test_the_transformer_reads_a_shared_sentence_once(data, graph, tiny_encoder)
     text = model.load(corpus).text
     start, end = text.spans[1, 2:].tolist()
     assert model.encoder.tokenizer.decode(text.words[text.starts[1] :][start:end].tolist()) == "cy"
+
+
+def test_the_transformer_pools_as_a_plain_loop_does(data, graph, tiny_encoder):
+    model = build_recipe(variant("transformer", graph, pretrained=str(tiny_encoder)), data).model
+    encoder, inputs = model.eval().encoder, model.load(data.test)
+    batch = whole_batch(inputs, data.test.bags(by_label=False).take(np.arange(8)))
+    text, middle = inputs.text, encoder.positions.shape[1] // 2
+    for row, found in zip(batch.rows, encoder(batch), strict=True):
+        words = text.words[text.starts[row] :][: text.lengths[row]].long()
+        layers = encoder.body(words[None], output_hidden_states=True).hidden_states
+        states = sum(torch.layer_norm(layer[0], [8]) for layer in layers[1:]) / 3
+        a, b, c, d = text.spans[row].tolist()
+        tokens = encoder.narrow(states)
+        for table, (start, end) in zip(encoder.positions, [(a, b), (c, d)], strict=True):
+            away = [min(n - start, 0) + max(n - end + 1, 0) for n in range(len(words))]
+            tokens = tokens + table[middle + torch.tensor(away)]
+        head, tail = states[a:b].mean(0), states[c:d].mean(0)
+        pieces = [piece.amax(0) for piece in tokens.tensor_split(sorted([a + 1, c + 1]))]
+        features = [head, tail, head * tail, states[min(a, c) : max(b, d)].mean(0), *pieces]
+        expected = torch.nn.functional.gelu(encoder.join(torch.cat(features)))
+        torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+
+
+def test_the_lowest_layers_of_a_transformer_can_be_frozen(data, graph, tiny_encoder):
+    def build(count):
+        chosen = variant("transformer", graph, pretrained=str(tiny_encoder), frozen_layers=count)
+        return build_recipe(chosen, data).model
+
+    for name, weight in build(2).encoder.body.named_parameters():
+        assert weight.requires_grad == name.startswith("encoder.layer.2."), name
+    with pytest.raises(DsreError, match="has 3 layer"):
+        build(3)
 
 
 @pytest.mark.gpu

@@ -150,11 +150,14 @@ def test_a_pair_never_sees_the_roles_that_its_own_facts_give():
     assert graph.pair_vectors(test).tolist() == [[0, 1, 0, 0]]
 
 
-def test_calibration_recovers_a_planted_scale(data, graph):
+def test_calibration_recovers_the_planted_weights_of_text_and_entities(data, graph):
     torch.manual_seed(0)
-    model, logits = build_recipe(variant("pcnn_plus", graph), data).model, torch.randn(9000, 9) * 5
-    model.calibrate(logits, torch.rand_like(logits) < (0.4 * logits - 2).sigmoid())
-    assert model.platt.tolist() == pytest.approx([0.4, -2], abs=0.05)
+    model = build_recipe(variant("pcnn_plus", graph), data).model
+    logits = torch.randn(9000, 9, 2) * 5
+    chances = (0.4 * logits[..., 0] + 0.1 * logits[..., 1] - 2).sigmoid()
+    model.calibrate(logits, torch.rand_like(chances) < chances)
+    assert model.platt.tolist() == pytest.approx([0.4, 0.1, -2], abs=0.04)
+    torch.testing.assert_close(model.probabilities(logits), chances, atol=0.04, rtol=0)
 
 
 def test_adam_matches_torch_and_leaves_unused_rows_alone():

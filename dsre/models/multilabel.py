@@ -1,4 +1,4 @@
-"""dsre's own models: one bag per pair, one sigmoid per relation, and the max over the bag."""
+"""dsre's own models: one bag per pair and one sigmoid per relation, from text and entities."""
 
 from dataclasses import replace
 from typing import Literal
@@ -17,16 +17,19 @@ from dsre.models.settings import ModelSettings
 from dsre.nn.batch import Batch, Inputs
 from dsre.nn.device import send
 from dsre.nn.encoders import WordEncoder
-from dsre.nn.ops import segment_max
+from dsre.nn.ops import segment_max, segment_mean
 
 _RARE_LOGIT = -4.0  # most pairs lack most relations
 
 
 class MultiLabelSettings(ModelSettings, frozen=True):
     implicit_relation: Literal["none"] = "none"
-    entity_names: bool = False  # the mean word vectors of the names, their product and difference
+    entity_names: bool = False  # the word vectors of both names
     entity_roles: bool = False  # the relations that each entity has in other training facts
     entity_size: int = Field(600, ge=1, le=8192)  # the layer that both pass through
+    # The text must also predict alone, and validation says how far to trust the entities.
+    separate_text: bool = False
+    soft_bag: bool = False  # log-mean-exp over the rows, in place of their maximum
 
     @property
     def pair_vectors(self) -> str:
@@ -34,6 +37,8 @@ class MultiLabelSettings(ModelSettings, frozen=True):
 
 
 class MultiLabel(Extractor):
+    """A bag's logits are a sum of P parts: the text's and, if kept apart, the entities'."""
+
     method, Settings = "multilabel", MultiLabelSettings
     bags_by_label = False
     settings: MultiLabelSettings
@@ -48,12 +53,13 @@ class MultiLabel(Extractor):
         super().__init__(settings, labels, vocabulary, graph)
         if settings.entity_names and not isinstance(self.encoder, WordEncoder):
             raise DsreError("`entity_names` needs an encoder with word vectors. Set it to false.")
-        inputs = self.pair_size + 4 * vocabulary.vectors.shape[1] * settings.entity_names
-        self.entity_layer = nn.Linear(inputs, settings.entity_size) if inputs else None
-        size = self.encoder.size + (settings.entity_size if inputs else 0)
-        self.classifier = nn.Linear(size, len(labels))
+        self.classifier = nn.Linear(self.encoder.size, len(labels))
         nn.init.constant_(self.classifier.bias, _RARE_LOGIT)
-        self.platt = nn.Buffer(torch.tensor([1.0, 0.0]))
+        inputs = self.pair_size + 6 * vocabulary.vectors.shape[1] * settings.entity_names
+        self.entity_layer = nn.Linear(inputs, settings.entity_size) if inputs else None
+        self.entity_classifier = nn.Linear(settings.entity_size, len(labels)) if inputs else None
+        parts = 2 if inputs and settings.separate_text else 1
+        self.platt = nn.Buffer(_plain_sum(parts))
 
     @classmethod
     def choose_graph(
@@ -66,35 +72,50 @@ class MultiLabel(Extractor):
         return replace(inputs, facts=send(train.facts()[0], self.device)), bags
 
     def read(self, batch: Batch) -> Tensor:
-        vectors, features = self.encoder(batch), []
-        if self.settings.entity_names and isinstance(self.encoder, WordEncoder):
-            head, tail = self.encoder.names(batch)
-            features += [head, tail, head * tail, head - tail]
-        if self.settings.entity_roles:
-            features.append(batch.pair_vectors[batch.owner].float())
-        if self.entity_layer:
-            vectors = torch.cat([vectors, self.entity_layer(torch.cat(features, 1)).relu()], 1)
-        return self.classifier(self.drop(vectors))
+        return self.classifier(self.drop(self.encoder(batch)))
 
     def score(self, features: Tensor, batch: Batch) -> Tensor:
-        return segment_max(features, batch.owner, len(batch))
+        """(B, L, P)."""
+        text = segment_max(features, batch.owner, len(batch))
+        if self.settings.soft_bag:  # a mean, so the number of rows says nothing
+            below = features - text.detach().index_select(0, batch.owner)
+            text = text.detach() + segment_mean(below.exp(), batch.owner, len(batch)).log()
+        if not (self.entity_layer and self.entity_classifier):
+            return text[..., None]
+        hidden = self.entity_layer(self._entity_features(batch)).relu()
+        parts = torch.stack([text, self.entity_classifier(self.drop(hidden))], dim=2)
+        return parts if self.settings.separate_text else parts.sum(2, keepdim=True)
+
+    def _entity_features(self, batch: Batch) -> Tensor:
+        features = [batch.pair_vectors.float()] if self.settings.entity_roles else []
+        if self.settings.entity_names and isinstance(self.encoder, WordEncoder):
+            names = segment_mean(self.encoder.names(batch), batch.owner, len(batch))
+            head, tail, _, _ = names.chunk(4, dim=1)
+            features += [names, head * tail, head - tail]
+        return torch.cat(features, dim=1)
 
     def loss(self, batch: Batch) -> Tensor:
-        logits, targets = self.score(self.read(batch), batch), with_na(batch.facts).float()
+        logits = self.score(self.read(batch), batch).cumsum(2)  # the text alone, then with the rest
+        targets = with_na(batch.facts).float()[..., None].expand_as(logits)
         return F.binary_cross_entropy_with_logits(logits, targets, reduction="sum") / len(batch)
 
     def calibrate(self, outputs: Tensor, facts: Tensor) -> None:
-        """Platt scaling by Newton's method, with a weak pull towards leaving the logits alone."""
-        logits, targets = outputs[:, 1:].flatten().double(), facts[:, 1:].flatten().double()
-        inputs = torch.stack([logits, torch.ones_like(logits)])
-        identity = torch.eye(2, dtype=torch.float64, device=inputs.device)
-        platt = identity[0]
+        """Platt scaling with a weight per part, by Newton's method, pulled weakly to their sum."""
+        inputs = F.pad(outputs[:, 1:].flatten(0, 1), (0, 1), value=1).double().T
+        targets = facts[:, 1:].flatten().double()
+        identity = torch.eye(len(inputs)).to(inputs)
+        platt = plain = _plain_sum(outputs.shape[2]).to(inputs)
         for _ in range(15):
             chance = (platt @ inputs).sigmoid()
-            slope = inputs @ (chance - targets) + platt - identity[0]
+            slope = inputs @ (chance - targets) + platt - plain
             step = torch.linalg.solve(inputs * (chance * (1 - chance)) @ inputs.T + identity, slope)
             platt = platt - step / (2 * step.abs().max()).clamp(min=1)  # a whole step may overshoot
-        self.platt.copy_(platt if platt[0] > 0 else identity[0])
+        self.platt.copy_(platt if platt[0] > 0 else plain)
 
     def probabilities(self, outputs: Tensor) -> Tensor:
-        return (outputs * self.platt[0] + self.platt[1]).sigmoid()
+        return ((outputs * self.platt[:-1]).sum(2) + self.platt[-1]).sigmoid()
+
+
+def _plain_sum(parts: int) -> Tensor:
+    """A weight for each part, and a bias."""
+    return torch.tensor([1.0] * parts + [0.0])

@@ -17,7 +17,7 @@ from dsre.nn.device import send
 from dsre.nn.ops import segment_log_softmax, segment_max, segment_sum
 from dsre.nn.text import Packed, Text, crop
 
-_NAME_WORDS = 4
+_NAME_WORDS = 4  # the first of a name make its mean
 _LENGTH_GROUPS = (32, 48, 68)
 
 
@@ -30,6 +30,7 @@ class EncoderSettings(Settings, frozen=True):
     activation: Literal["tanh", "relu"] = "tanh"
     pretrained: str = ""  # for `transformer`: a model's name on the hub, or its folder
     pretrained_weights: bool = True  # off, it gives only the architecture and the tokenizer
+    frozen_layers: int = Field(0, ge=0)  # its lowest layers, with the embeddings, do not train
 
 
 class Encoder(nn.Module):
@@ -66,14 +67,17 @@ class WordEncoder(Encoder):
         raise NotImplementedError
 
     @torch.no_grad()
-    def names(self, batch: Batch) -> tuple[Tensor, ...]:
-        """The mean vector of the first words of each row's head, and of its tail."""
+    def names(self, batch: Batch) -> Tensor:
+        """Four vectors a row, joined: the mean of head and of tail, then the last word of each."""
         text = batch.inputs.text
         start, end = text.spans[batch.rows].view(-1, 2, 2, 1).unbind(2)
         place = start + torch.arange(_NAME_WORDS, device=start.device)  # (R, 2, words)
-        words = text.words[text.starts[batch.rows, None, None] + place.minimum(end - 1)]
+        places = torch.cat([place.minimum(end - 1), end - 1], dim=2)
+        words = text.words[text.starts[batch.rows, None, None] + places]
+        vectors = nn.functional.embedding(words, self.words)
         weights = (place < end) / (place < end).sum(2, keepdim=True)
-        return (nn.functional.embedding(words, self.words) * weights[..., None]).sum(2).unbind(1)
+        means = (vectors[:, :, :-1] * weights[..., None]).sum(2)
+        return torch.cat([means, vectors[:, :, -1]], dim=1).flatten(1)
 
 
 class Convolutional(WordEncoder):

@@ -1,6 +1,7 @@
 """A pretrained transformer that reads each distinct sentence once, for all of its pairs."""
 
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,12 @@ from dsre.corpus.corpus import Corpus
 from dsre.nn.batch import Batch
 from dsre.nn.device import mixed_precision, send
 from dsre.nn.encoders import Encoder, EncoderSettings
-from dsre.nn.ops import dropout
-from dsre.nn.text import Text, crop
+from dsre.nn.ops import dropout, segment_max
+from dsre.nn.text import Packed, Text, crop
 
 _BATCH_TOKENS = 4096
+_MAX_MARKS = 4  # the tokens that a tokenizer puts around a sentence
+_PIECE_SIZE = 128
 
 
 class _Dropout(nn.Dropout):
@@ -53,8 +56,20 @@ def _open(name: str, with_weights: bool) -> tuple[Any, Any]:
         ) from None
 
 
+def _freeze(body: Any, count: int) -> None:
+    """Freeze all that comes before the layer with this index."""
+    lists = (module for module in body.modules() if isinstance(module, nn.ModuleList))
+    if count >= len(layers := max(lists, key=len, default=nn.ModuleList())):
+        raise DsreError(
+            f"`frozen_layers` is {count}, but the encoder has {len(layers)} layer(s). Lower it."
+        )
+    first = next(layers[count].parameters())
+    for weight in takewhile(lambda weight: weight is not first, body.parameters()):
+        weight.requires_grad_(False)
+
+
 class Transformer(Encoder):
-    """A row's vector comes from the mean states of its head, its tail and the stretch they span."""
+    """The body never sees which entities are meant, so two light readings of its states do."""
 
     def __init__(self, settings: EncoderSettings) -> None:
         super().__init__()
@@ -67,10 +82,15 @@ class Transformer(Encoder):
                     setattr(module, child_name, _Dropout(child.p))
         words = self.body.get_input_embeddings()
         words.sparse, words.padding_idx = True, None
-        positions = getattr(self.body.config, "max_position_embeddings", settings.max_length + 4)
-        self.max_length = min(settings.max_length, positions - 4)  # room for the marks
-        self.size = 2 * self.body.config.hidden_size
-        self.join = nn.Linear(4 * self.body.config.hidden_size, self.size)
+        if settings.frozen_layers:
+            _freeze(self.body, settings.frozen_layers)
+        room = settings.max_length + _MAX_MARKS
+        room = min(room, getattr(self.body.config, "max_position_embeddings", room))
+        self.max_length, width = room - _MAX_MARKS, self.body.config.hidden_size
+        self.size = 2 * width
+        self.narrow = nn.Linear(width, _PIECE_SIZE)
+        self.positions = nn.Parameter(torch.randn(2, 2 * room + 1, _PIECE_SIZE) * 0.3)
+        self.join = nn.Linear(4 * width + 3 * _PIECE_SIZE, self.size)
 
     def save_description(self, folder: Path) -> None:
         self.body.config.save_pretrained(folder)
@@ -113,19 +133,41 @@ class Transformer(Encoder):
         place = torch.arange(width, device=device)
         groups = send(rows, device).split(max(1, _BATCH_TOKENS // width))
         states = torch.cat([self._states(text, group, place) for group in groups])
-
-        # A span's sum is a difference of running sums.
-        running = nn.functional.pad(states.cumsum(1), (0, 0, 1, 0)).flatten(0, 1)
-        spans = text.spans[batch.rows]
-        around = torch.stack([spans[:, ::2].amin(1), spans[:, 1::2].amax(1)], dim=1)
-        bounds = torch.cat([spans, around], dim=1) + send(index, device)[:, None] * (width + 1)
-        sums = nn.functional.embedding(bounds, running)
-        means = (sums[:, 1::2] - sums[:, ::2]) / (bounds[:, 1::2] - bounds[:, ::2])[..., None]
-        head, tail, stretch = means.unbind(1)
-        return nn.functional.gelu(self.join(torch.cat([head, tail, head * tail, stretch], dim=1)))
+        packed, starts = batch.pack(), send(index, device) * width
+        features = [
+            *_span_means(states, starts, packed.spans),
+            self._pieces(states, starts, packed),
+        ]
+        return nn.functional.gelu(self.join(torch.cat(features, dim=1)))
 
     def _states(self, text: Text, rows: Tensor, place: Tensor) -> Tensor:
+        """The mean of three evenly spaced layers: the last alone has lost much of each word."""
         last = text.lengths[rows, None] - 1
         words = text.words[text.starts[rows, None] + place.minimum(last)].long()
         with mixed_precision(rows.device):
-            return self.body(input_ids=words, attention_mask=place <= last)[0].float()
+            output = self.body(
+                input_ids=words, attention_mask=place <= last, output_hidden_states=True
+            )
+        layers = output.hidden_states
+        chosen = torch.stack([layers[(len(layers) - 1) * n // 3] for n in (1, 2, 3)]).float()
+        return nn.functional.layer_norm(chosen, chosen.shape[-1:]).mean(0)
+
+    def _pieces(self, states: Tensor, starts: Tensor, packed: Packed) -> Tensor:
+        """PCNN's pooling, over each token's state and its distances from both entities."""
+        row, place = packed.places()
+        tokens = self.narrow(states).flatten(0, 1).index_select(0, starts[row] + place)
+        for table, span in zip(self.positions, packed.spans[row].chunk(2, dim=1), strict=True):
+            distance = place - place.clamp(span[:, 0], span[:, 1] - 1)
+            tokens = tokens + table.index_select(0, distance + len(table) // 2)
+        pooled = segment_max(tokens, packed.pieces(row, place, 3), 3 * len(starts))
+        return pooled.view(len(starts), -1)
+
+
+def _span_means(states: Tensor, starts: Tensor, spans: Tensor) -> list[Tensor]:
+    """The mean states of head and tail, their product, and the mean of the stretch they span."""
+    around = torch.stack([spans[:, ::2].amin(1), spans[:, 1::2].amax(1)], dim=1)
+    first, end = (torch.cat([spans, around], dim=1) + starts[:, None]).view(-1, 3, 2).unbind(2)
+    running, embed = states.cumsum(1).flatten(0, 1), nn.functional.embedding
+    sums = embed(end - 1, running) - embed(first, running) + embed(first, states.flatten(0, 1))
+    head, tail, stretch = (sums / (end - first)[..., None]).unbind(1)
+    return [head, tail, head * tail, stretch]

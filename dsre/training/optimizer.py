@@ -17,7 +17,8 @@ class Adam:
     """Built on torch's functional Adam: `torch.optim.Adam` imports the compiler, for seconds."""
 
     def __init__(self, model: nn.Module, schedule: Schedule) -> None:
-        self.parameters, self.schedule = dict(model.named_parameters()), schedule
+        self.parameters = {name: p for name, p in model.named_parameters() if p.requires_grad}
+        self.schedule = schedule
         self.state = {
             f"{kind}.{name}": weight.new_zeros(() if kind == "steps" else weight.shape)
             for name, weight in self.parameters.items()
