@@ -168,12 +168,12 @@ variants:
   pcnn_plus_no_slow_words: {pretrained_rate: 1}
   transformer:
     encoder: transformer
-    pretrained: sentence-transformers/all-MiniLM-L6-v2
-    frozen_layers: 2
+    pretrained: intfloat/e5-small-v2
+    frozen_layers: 6 # of 12
     entity_names: false
-    epochs: 3
+    epochs: 2
     batch_size: 32 # sentences
-    learning_rate: 0.001
+    learning_rate: 0.002
     pretrained_rate: 0.15
     dropout: 0.1
     tau: 1

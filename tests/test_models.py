@@ -95,8 +95,13 @@ def test_an_emptied_test_bag_gets_the_lowest_score(data, graph):
         assert (score_pairs(model, data.test) == 0).all() == is_emptied
 
 
+def transformer(data, graph, folder, frozen_layers=0):
+    chosen = variant("transformer", graph, pretrained=str(folder), frozen_layers=frozen_layers)
+    return build_recipe(chosen, data).model
+
+
 def test_the_transformer_reads_a_shared_sentence_once(data, graph, tiny_encoder):
-    model = build_recipe(variant("transformer", graph, pretrained=str(tiny_encoder)), data).model
+    model = transformer(data, graph, tiny_encoder)
     sentence, seen = "Ada met Bo in Cy", []
     corpus = corpus_of(
         *((sentence, h, t, "NA") for h, t in (("Ada", "Bo"), ("Bo", "Cy"), ("Cy", "Ada")))
@@ -109,7 +114,7 @@ def test_the_transformer_reads_a_shared_sentence_once(data, graph, tiny_encoder)
 
 
 def test_the_transformer_pools_as_a_plain_loop_does(data, graph, tiny_encoder):
-    model = build_recipe(variant("transformer", graph, pretrained=str(tiny_encoder)), data).model
+    model = transformer(data, graph, tiny_encoder)
     encoder, inputs = model.eval().encoder, model.load(data.test)
     batch = whole_batch(inputs, data.test.bags(by_label=False).take(np.arange(8)))
     text, middle = inputs.text, encoder.positions.shape[1] // 2
@@ -130,14 +135,10 @@ def test_the_transformer_pools_as_a_plain_loop_does(data, graph, tiny_encoder):
 
 
 def test_the_lowest_layers_of_a_transformer_can_be_frozen(data, graph, tiny_encoder):
-    def build(count):
-        chosen = variant("transformer", graph, pretrained=str(tiny_encoder), frozen_layers=count)
-        return build_recipe(chosen, data).model
-
-    for name, weight in build(2).encoder.body.named_parameters():
+    for name, weight in transformer(data, graph, tiny_encoder, 2).encoder.body.named_parameters():
         assert weight.requires_grad == name.startswith("encoder.layer.2."), name
     with pytest.raises(DsreError, match="has 3 layer"):
-        build(3)
+        transformer(data, graph, tiny_encoder, 3)
 
 
 @pytest.mark.gpu
