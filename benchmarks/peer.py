@@ -38,6 +38,7 @@ SETTINGS = AttentionSettings.parse(
     {"window": 3, "filters": 230, "max_length": 128, "batch_size": 160}, "peer"
 )
 _WARM_UP_ROWS = 1500
+_REPEATS = 5  # one of our passes is too short to even out the noise of a machine
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -84,10 +85,11 @@ def time_dsre(data: Prepared, train: Corpus, test: Corpus, folder: Path) -> dict
     epoch()
     score(data.valid)
     model.rows, path = 0, Path(write_rows(test, folder / "ours.txt"))
-    training = timed(epoch)
+    training = sum(timed(epoch) for _ in range(_REPEATS))
+    scoring = sum(timed(lambda: score(test)) for _ in range(_REPEATS))
     return {
         "train_rows_per_s": model.rows / training,
-        "score_rows_per_s": len(test) / timed(lambda: score(test)),
+        "score_rows_per_s": _REPEATS * len(test) / scoring,
         "read_test_s": timed(lambda: relabel(read_corpus(path).corpus, train.labels, path)),
     }
 

@@ -17,7 +17,7 @@ from dsre.training.variant import Variant
 
 ROOT = Path(__file__).parents[1]
 PARAMS = yaml.safe_load((ROOT / "params.yaml").read_text("utf-8"))
-SMALL = {"filters": 6, "epochs": 1, "batch_size": 32}
+SMALL = {"filters": 6, "epochs": 1, "batch_size": 32, "frozen_layers": 0}
 _METHODS = {"encoder": "sentence", "detector": "sentence", "ees": "attention"}
 FAMILIES = {
     name: family

@@ -20,7 +20,7 @@ from tests.support import FAMILIES, PARAMS, corpus_of, variant, whole_batch
 def recipe(request, data, graph):
     changes = {}
     if request.param.startswith("transformer"):
-        changes = {"pretrained": str(request.getfixturevalue("tiny_encoder")), "frozen_layers": 0}
+        changes = {"pretrained": str(request.getfixturevalue("tiny_encoder"))}
     recipe = build_recipe(variant(request.param, graph, **changes), data)
     for buffer in recipe.model.buffers():
         if buffer is getattr(recipe.model, "memory", None):
