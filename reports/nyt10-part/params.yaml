@@ -40,8 +40,11 @@ study:
   multilabel:
     - pcnn_plus_no_names
     - pcnn_plus_no_roles
+    - pcnn_plus_no_separate_text
+    - pcnn_plus_no_soft_bag
     - pcnn_plus_no_relu
     - pcnn_plus_no_decay
+    - pcnn_plus_no_average
     - pcnn_plus_no_slow_words
     - transformer
 
@@ -95,13 +98,21 @@ ees:
   learning_rate: 0.001
   weight_decay: 1.5625e-06
 
+# These make pcnn_plus.
 multilabel:
-  decay: true
+  entity_names: true
+  entity_roles: true
+  separate_text: true
+  soft_bag: true
+  activation: relu
+  position_size: 7
+  dropout: 0.3
   epochs: 6
   patience: 6
   learning_rate: 0.003
   pretrained_rate: 0.3
-  entity_roles: true
+  decay: true
+  tau: 0.003
 
 variants:
   pcnn: {}
@@ -147,28 +158,36 @@ variants:
   ees: {distribution_loss: true, priority_weights: true}
   ees_printed: {distribution_loss: true, priority_weights: true, weight_margin: logit}
 
-  pcnn_plus: {entity_names: true, activation: relu}
-  pcnn_plus_no_names: {activation: relu}
-  pcnn_plus_no_roles: {entity_names: true, activation: relu, entity_roles: false}
-  pcnn_plus_no_relu: {entity_names: true}
-  pcnn_plus_no_decay: {entity_names: true, activation: relu, decay: false, learning_rate: 0.001}
-  pcnn_plus_no_slow_words: {entity_names: true, activation: relu, pretrained_rate: 1}
+  pcnn_plus: {}
+  pcnn_plus_no_names: {entity_names: false}
+  pcnn_plus_no_roles: {entity_roles: false}
+  pcnn_plus_no_separate_text: {separate_text: false}
+  pcnn_plus_no_soft_bag: {soft_bag: false}
+  pcnn_plus_no_relu: {activation: tanh}
+  pcnn_plus_no_decay: {decay: false}
+  pcnn_plus_no_average: {tau: 1}
+  pcnn_plus_no_slow_words: {pretrained_rate: 1}
   transformer:
     encoder: transformer
-    pretrained: sentence-transformers/all-MiniLM-L6-v2
+    pretrained: intfloat/e5-small-v2
+    frozen_layers: 6 # of 12
+    entity_names: false
     epochs: 2
     batch_size: 32 # sentences
-    learning_rate: 0.001
+    learning_rate: 0.002
     pretrained_rate: 0.15
     dropout: 0.1
+    tau: 1
   transformer_base: # for a GPU
     encoder: transformer
     pretrained: FacebookAI/roberta-base
+    entity_names: false
     epochs: 3
     batch_size: 32
     learning_rate: 0.001
     pretrained_rate: 0.03
     dropout: 0.1
+    tau: 1
 
 # What each detector, hme and baseline variant is initialised from.
 starts_from:
