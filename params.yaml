@@ -171,8 +171,9 @@ variants:
     pretrained: intfloat/e5-small-v2
     frozen_layers: 6 # of 12
     entity_names: false
+    with_pcnn: true
     epochs: 2
-    batch_size: 32 # sentences
+    batch_size: 16 # sentences
     learning_rate: 0.002
     pretrained_rate: 0.15
     dropout: 0.1
@@ -181,6 +182,7 @@ variants:
     encoder: transformer
     pretrained: FacebookAI/roberta-base
     entity_names: false
+    with_pcnn: true
     epochs: 3
     batch_size: 32
     learning_rate: 0.001

@@ -242,11 +242,20 @@ def test_separate_text_adds_the_loss_of_the_text_alone(is_separate, text_loss):
     settings = MultiLabelSettings(entity_roles=True, separate_text=is_separate)
     graph = Graph("roles", [], np.empty(0), np.empty(0), np.zeros((1, 4)))
     model = MultiLabel(settings, ["NA", "r"], WORDS, graph).eval()
-    model.read = lambda batch: torch.zeros(1, 2)
+    model._row_logits = lambda batch: torch.zeros(1, 2)
     model.entity_classifier.forward = lambda hidden: tensor([[0, log(3)]])
     batch = batch_of([1], pair_vectors=torch.zeros(1, 4))
     batch = replace(batch, inputs=replace(batch.inputs, facts=tensor([[False, True]])))
     assert model.loss(batch).item() == pytest.approx(log(2) + log(4 / 3) + text_loss)
+
+
+def test_a_part_of_a_divided_bag_weighs_as_its_share_of_the_rows():
+    """With logits of 0, a whole pair's loss is ln 2 for each of two labels."""
+    model = MultiLabel(MultiLabelSettings(), ["NA", "r"], WORDS, None)
+    model._row_logits = lambda batch: torch.zeros(3, 2)
+    batch, facts = batch_of([1, 2]), tensor([[False, True], [False, False]])
+    batch = replace(batch, inputs=replace(batch.inputs, facts=facts, pair_rows=tensor([4, 2])))
+    assert model.loss(batch).item() == pytest.approx(2 * log(2) * (1 / 4 + 1) / 2)
 
 
 def test_names_are_the_mean_and_the_last_word_of_each_entity():

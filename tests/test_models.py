@@ -12,6 +12,7 @@ from dsre.models import extractor
 from dsre.models.extractor import Reader, score_pairs
 from dsre.models.folder import load_model, save_model
 from dsre.nn import convolution
+from dsre.training.recipes import epoch
 from dsre.training.variant import build_recipe
 from tests.support import FAMILIES, PARAMS, corpus_of, variant, whole_batch
 
@@ -132,6 +133,28 @@ def test_the_transformer_pools_as_a_plain_loop_does(data, graph, tiny_encoder):
         features = [head, tail, head * tail, states[min(a, c) : max(b, d)].mean(0), *pieces]
         expected = torch.nn.functional.gelu(encoder.join(torch.cat(features)))
         torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+
+
+def test_an_epoch_of_sentences_counts_every_pair_once(data, graph, tiny_encoder, monkeypatch):
+    monkeypatch.setattr("dsre.training.recipes.MIN_STEPS", 1)
+    inputs, bags = transformer(data, graph, tiny_encoder).load_training(data.train)
+    totals, parts = torch.zeros(len(bags)), 0
+    for batch, _ in epoch(inputs, bags, 16, np.random.default_rng(0)):
+        totals.index_add_(0, batch.pair, batch.shares)
+        parts += len(batch)
+    assert parts > len(bags)
+    torch.testing.assert_close(totals, torch.ones(len(bags)))
+
+
+def test_a_partner_learns_and_scores_as_it_would_alone(data, graph, tiny_encoder):
+    model = transformer(data, graph, tiny_encoder).eval()
+    alone, found = model.partner, []
+    for each in (model, alone):
+        inputs, bags = each.load_training(data.train)
+        batch = whole_batch(inputs, bags.take(np.arange(8)))
+        slope = torch.autograd.grad(each.loss(batch), alone.encoder.weight)
+        found.append((each.score(each.read(batch), batch)[..., -2:], slope))
+    torch.testing.assert_close(*found)
 
 
 def test_the_lowest_layers_of_a_transformer_can_be_frozen(data, graph, tiny_encoder):

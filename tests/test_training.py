@@ -160,6 +160,15 @@ def test_calibration_recovers_the_planted_weights_of_text_and_entities(data, gra
     torch.testing.assert_close(model.probabilities(logits), chances, atol=0.04, rtol=0)
 
 
+def test_calibration_can_leave_all_to_the_partner(data, graph):
+    torch.manual_seed(0)
+    model = build_recipe(variant("pcnn_plus", graph, with_pcnn=True), data).model
+    logits, planted = torch.randn(9000, 9, 4) * 5, [-0.05, 0, 0.4, 0.1]
+    chances = (logits @ torch.tensor(planted) - 2).sigmoid()
+    model.calibrate(logits, torch.rand_like(chances) < chances)
+    assert model.platt.tolist() == pytest.approx([*planted, -2], abs=0.04)
+
+
 def test_adam_matches_torch_and_leaves_unused_rows_alone():
     torch.manual_seed(0)
     ours, theirs = torch.nn.Embedding(4, 3, sparse=True), torch.nn.Embedding(4, 3)

@@ -89,10 +89,11 @@ def load_model(folder: Path) -> tuple[Extractor, float]:
         values = values | {"pretrained": str(folder / _ENCODER), "pretrained_weights": False}
     settings = kind.Settings.parse(values, folder / "model.json")
     weights, vocabulary = read_weights(folder), Vocabulary.load(folder / _VOCABULARY)
-    if "encoder.words" in weights:
-        vectors = np.concatenate([weights["encoder.words"], vocabulary.vectors[vocabulary.used :]])
+    unseen = vocabulary.vectors[vocabulary.used :]
+    for key in [key for key in weights if key.endswith("encoder.words")]:
+        vectors = np.concatenate([weights[key], unseen])
         vocabulary = Vocabulary(vocabulary.words, vectors, len(vectors))
-        weights["encoder.words"] = torch.from_numpy(vectors)
+        weights[key] = torch.from_numpy(vectors)
     graph = Graph.load(folder / _GRAPH) if (folder / _GRAPH).exists() else None
     try:
         model = kind(settings, description.labels, vocabulary, graph)

@@ -1,5 +1,6 @@
 """dsre's own models: one bag per pair and one sigmoid per relation, from text and entities."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
@@ -17,7 +18,7 @@ from dsre.models.settings import ModelSettings
 from dsre.nn.batch import Batch, Inputs
 from dsre.nn.device import send
 from dsre.nn.encoders import WordEncoder
-from dsre.nn.ops import segment_max, segment_mean
+from dsre.nn.ops import segment_log_mean_exp, segment_max, segment_mean
 
 _RARE_LOGIT = -4.0  # most pairs lack most relations
 
@@ -30,6 +31,7 @@ class MultiLabelSettings(ModelSettings, frozen=True):
     # The text must also predict alone, and validation says how far to trust the entities.
     separate_text: bool = False
     soft_bag: bool = False  # log-mean-exp over the rows, in place of their maximum
+    with_pcnn: bool = False  # a PCNN with entity names trains beside it, and validation blends them
 
     @property
     def pair_vectors(self) -> str:
@@ -37,7 +39,10 @@ class MultiLabelSettings(ModelSettings, frozen=True):
 
 
 class MultiLabel(Extractor):
-    """A bag's logits are a sum of P parts: the text's and, if kept apart, the entities'."""
+    """A bag's logits are a sum of P parts: the text's and, if kept apart, the entities'.
+
+    A partner is a whole second model. It shares only the batches, and adds its parts to the sum.
+    """
 
     method, Settings = "multilabel", MultiLabelSettings
     bags_by_label = False
@@ -58,8 +63,15 @@ class MultiLabel(Extractor):
         inputs = self.pair_size + 6 * vocabulary.vectors.shape[1] * settings.entity_names
         self.entity_layer = nn.Linear(inputs, settings.entity_size) if inputs else None
         self.entity_classifier = nn.Linear(settings.entity_size, len(labels)) if inputs else None
-        parts = 2 if inputs and settings.separate_text else 1
-        self.platt = nn.Buffer(_plain_sum(parts))
+        plain = [1.0] * (2 if inputs and settings.separate_text else 1)
+        self.partner, self._text_parts = None, [0]
+        if settings.with_pcnn:
+            pcnn = {"encoder": "pcnn", "entity_names": True, "with_pcnn": False}
+            self.partner = MultiLabel(settings.model_copy(update=pcnn), labels, vocabulary, graph)
+            self._text_parts.append(len(plain))
+            plain = [weight / 2 for weight in plain + self.partner._plain[:-1]]
+        self._plain: list[float] = [*plain, 0]  # a weight for each part, and a bias
+        self.platt = nn.Buffer(torch.tensor(self._plain))
 
     @classmethod
     def choose_graph(
@@ -67,19 +79,45 @@ class MultiLabel(Extractor):
     ) -> Graph | None:
         return role_graph(train) if settings.entity_roles else transe
 
+    def load(self, corpus: Corpus) -> Inputs:
+        text = self.partner.encoder.load(corpus) if self.partner else None
+        return replace(super().load(corpus), partner_text=text)
+
     def load_training(self, train: Corpus) -> tuple[Inputs, Bags]:
         inputs, bags = super().load_training(train)
+        if inputs.text.sentence is not None:
+            inputs = replace(inputs, pair_rows=send(bags.sizes, self.device))
         return replace(inputs, facts=send(train.facts()[0], self.device)), bags
 
+    def _members(self, batch: Batch) -> Iterator[tuple["MultiLabel", Batch]]:
+        yield self, batch
+        if self.partner and (text := batch.inputs.partner_text):
+            yield self.partner, replace(batch, inputs=replace(batch.inputs, text=text))
+
     def read(self, batch: Batch) -> Tensor:
-        return self.classifier(self.drop(self.encoder(batch)))
+        return torch.cat([model._row_logits(view) for model, view in self._members(batch)], dim=1)
 
     def score(self, features: Tensor, batch: Batch) -> Tensor:
         """(B, L, P)."""
-        text = segment_max(features, batch.owner, len(batch))
-        if self.settings.soft_bag:  # a mean, so the number of rows says nothing
-            below = features - text.detach().index_select(0, batch.owner)
-            text = text.detach() + segment_mean(below.exp(), batch.owner, len(batch)).log()
+        members = zip(self._members(batch), features.split(len(self.labels), dim=1), strict=True)
+        return torch.cat([model._parts(logits, view) for (model, view), logits in members], dim=2)
+
+    def loss(self, batch: Batch) -> Tensor:
+        # Of each member: the text alone, then with the entities.
+        sums = [m._parts(m._row_logits(view), view).cumsum(2) for m, view in self._members(batch)]
+        logits = torch.cat(sums, dim=2)
+        targets = with_na(batch.facts).float()[..., None].expand_as(logits)
+        weights = batch.shares[:, None, None]  # a pair counts once, however many batches it is in
+        total = F.binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum")
+        return total / len(batch)
+
+    def _row_logits(self, batch: Batch) -> Tensor:
+        return self.classifier(self.drop(self.encoder(batch)))
+
+    def _parts(self, row_logits: Tensor, batch: Batch) -> Tensor:
+        # A mean, not a sum, so that the number of rows says nothing.
+        pool = segment_log_mean_exp if self.settings.soft_bag else segment_max
+        text = pool(row_logits, batch.owner, len(batch))
         if not (self.entity_layer and self.entity_classifier):
             return text[..., None]
         hidden = self.entity_layer(self._entity_features(batch)).relu()
@@ -94,28 +132,18 @@ class MultiLabel(Extractor):
             features += [names, head * tail, head - tail]
         return torch.cat(features, dim=1)
 
-    def loss(self, batch: Batch) -> Tensor:
-        logits = self.score(self.read(batch), batch).cumsum(2)  # the text alone, then with the rest
-        targets = with_na(batch.facts).float()[..., None].expand_as(logits)
-        return F.binary_cross_entropy_with_logits(logits, targets, reduction="sum") / len(batch)
-
     def calibrate(self, outputs: Tensor, facts: Tensor) -> None:
         """Platt scaling with a weight per part, by Newton's method, pulled weakly to their sum."""
         inputs = F.pad(outputs[:, 1:].flatten(0, 1), (0, 1), value=1).double().T
         targets = facts[:, 1:].flatten().double()
         identity = torch.eye(len(inputs)).to(inputs)
-        platt = plain = _plain_sum(outputs.shape[2]).to(inputs)
+        platt = plain = inputs.new_tensor(self._plain)
         for _ in range(15):
             chance = (platt @ inputs).sigmoid()
             slope = inputs @ (chance - targets) + platt - plain
             step = torch.linalg.solve(inputs * (chance * (1 - chance)) @ inputs.T + identity, slope)
             platt = platt - step / (2 * step.abs().max()).clamp(min=1)  # a whole step may overshoot
-        self.platt.copy_(platt if platt[0] > 0 else plain)
+        self.platt.copy_(platt if platt[self._text_parts].sum() > 0 else plain)
 
     def probabilities(self, outputs: Tensor) -> Tensor:
         return ((outputs * self.platt[:-1]).sum(2) + self.platt[-1]).sigmoid()
-
-
-def _plain_sum(parts: int) -> Tensor:
-    """A weight for each part, and a bias."""
-    return torch.tensor([1.0] * parts + [0.0])

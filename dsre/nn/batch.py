@@ -21,6 +21,8 @@ class Inputs:
     text: Text
     pair_vectors: Tensor | None = None  # (pairs, size), from the graph of training facts
     facts: Tensor | None = None  # (pairs, L); only for the training corpus
+    pair_rows: Tensor | None = None  # (pairs,); only where training divides bags among batches
+    partner_text: Text | None = None  # the same rows, in the tokens of a second encoder
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,12 @@ class Batch:
     def facts(self) -> Tensor:
         assert self.inputs.facts is not None
         return self.inputs.facts[self.pair]
+
+    @property
+    def shares(self) -> Tensor:
+        """(B,): how much of its pair each bag stands for."""
+        whole = self.inputs.pair_rows
+        return self.sizes / (self.sizes if whole is None else whole[self.pair])
 
 
 def cut(bags: Bags, max_bags: int, max_rows: int = MAX_BATCH_ROWS) -> np.ndarray:

@@ -23,8 +23,19 @@ def segment_max(values: Tensor, owner: Tensor, count: int) -> Tensor:
 
 
 def segment_log_softmax(values: Tensor, owner: Tensor, count: int) -> Tensor:
-    shifted = values - segment_max(values.detach(), owner, count).index_select(0, owner)
+    _, shifted = _split_off_max(values, owner, count)
     return shifted - segment_sum(shifted.exp(), owner, count).index_select(0, owner).log()
+
+
+def segment_log_mean_exp(values: Tensor, owner: Tensor, count: int) -> Tensor:
+    largest, shifted = _split_off_max(values, owner, count)
+    return largest + segment_mean(shifted.exp(), owner, count).log()
+
+
+def _split_off_max(values: Tensor, owner: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Each segment's maximum, and the values less it, whose exponentials cannot overflow."""
+    largest = segment_max(values.detach(), owner, count)
+    return largest, values - largest.index_select(0, owner)
 
 
 def dropout(values: Tensor, rate: float, training: bool) -> Tensor:

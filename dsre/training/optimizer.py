@@ -39,7 +39,7 @@ class Adam:
                 rows, gradient = self._row_totals(name, gradient)
                 tables, tensors = tensors, [table.index_select(0, rows) for table in tensors]
                 write_backs.append((rows, tables, tensors))
-            is_pretrained = name.startswith(("encoder.words", "encoder.body."))
+            is_pretrained = "encoder.words" in name or "encoder.body." in name
             rate = self.schedule.learning_rate * (
                 self.schedule.pretrained_rate if is_pretrained else 1
             )
