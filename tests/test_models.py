@@ -130,7 +130,8 @@ def test_the_transformer_pools_as_a_plain_loop_does(data, graph, tiny_encoder):
             tokens = tokens + table[middle + torch.tensor(away)]
         head, tail = states[a:b].mean(0), states[c:d].mean(0)
         pieces = [piece.amax(0) for piece in tokens.tensor_split(sorted([a + 1, c + 1]))]
-        features = [head, tail, head * tail, states[min(a, c) : max(b, d)].mean(0), *pieces]
+        stretch, ends = states[min(a, c) : max(b, d)].mean(0), states[[a, b - 1, c, d - 1]]
+        features = [head, tail, head * tail, stretch, *ends, *pieces]
         expected = torch.nn.functional.gelu(encoder.join(torch.cat(features)))
         torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
 

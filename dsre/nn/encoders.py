@@ -30,6 +30,7 @@ class EncoderSettings(Settings, frozen=True):
     activation: Literal["tanh", "relu"] = "tanh"
     pretrained: str = ""  # for `transformer`: a model's name on the hub, or its folder
     pretrained_weights: bool = True  # off, it gives only the architecture and the tokenizer
+    max_layers: int = Field(0, ge=0)  # its layers above this many are dropped; 0 keeps all
     frozen_layers: int = Field(0, ge=0)  # its lowest layers, with the embeddings, do not train
 
 

@@ -56,10 +56,14 @@ def _open(name: str, with_weights: bool) -> tuple[Any, Any]:
         ) from None
 
 
-def _freeze(body: Any, count: int) -> None:
-    """Freeze all that comes before the layer with this index."""
+def _trim(body: Any, settings: EncoderSettings) -> None:
+    """Drop the layers above `max_layers`, and freeze all that comes before `frozen_layers`."""
     lists = (module for module in body.modules() if isinstance(module, nn.ModuleList))
-    if count >= len(layers := max(lists, key=len, default=nn.ModuleList())):
+    layers = max(lists, key=len, default=nn.ModuleList())
+    del layers[settings.max_layers or len(layers) :]
+    if not (count := settings.frozen_layers):
+        return
+    if count >= len(layers):
         raise DsreError(
             f"`frozen_layers` is {count}, but the encoder has {len(layers)} layer(s). Lower it."
         )
@@ -69,7 +73,7 @@ def _freeze(body: Any, count: int) -> None:
 
 
 class Transformer(Encoder):
-    """The body never sees which entities are meant, so two light readings of its states do."""
+    """The body never sees which entities are meant, so light readings of its states do."""
 
     def __init__(self, settings: EncoderSettings) -> None:
         super().__init__()
@@ -82,15 +86,14 @@ class Transformer(Encoder):
                     setattr(module, child_name, _Dropout(child.p))
         words = self.body.get_input_embeddings()
         words.sparse, words.padding_idx = True, None
-        if settings.frozen_layers:
-            _freeze(self.body, settings.frozen_layers)
+        _trim(self.body, settings)
         room = settings.max_length + _MAX_MARKS
         room = min(room, getattr(self.body.config, "max_position_embeddings", room))
         self.max_length, width = room - _MAX_MARKS, self.body.config.hidden_size
         self.size = 2 * width
         self.narrow = nn.Linear(width, _PIECE_SIZE)
         self.positions = nn.Parameter(torch.randn(2, 2 * room + 1, _PIECE_SIZE) * 0.3)
-        self.join = nn.Linear(4 * width + 3 * _PIECE_SIZE, self.size)
+        self.join = nn.Linear(8 * width + 3 * _PIECE_SIZE, self.size)
 
     def save_description(self, folder: Path) -> None:
         self.body.config.save_pretrained(folder)
@@ -136,6 +139,7 @@ class Transformer(Encoder):
         packed, starts = batch.pack(), send(index, device) * width
         features = [
             *_span_means(states, starts, packed.spans),
+            _span_ends(states, starts, packed.spans),
             self._pieces(states, starts, packed),
         ]
         return nn.functional.gelu(self.join(torch.cat(features, dim=1)))
@@ -171,3 +175,10 @@ def _span_means(states: Tensor, starts: Tensor, spans: Tensor) -> list[Tensor]:
     sums = embed(end - 1, running) - embed(first, running) + embed(first, states.flatten(0, 1))
     head, tail, stretch = (sums / (end - first)[..., None]).unbind(1)
     return [head, tail, head * tail, stretch]
+
+
+def _span_ends(states: Tensor, starts: Tensor, spans: Tensor) -> Tensor:
+    """The states of each entity's first and last token, joined."""
+    places = spans + starts[:, None]
+    places[:, 1::2] -= 1
+    return nn.functional.embedding(places, states.flatten(0, 1)).flatten(1)

@@ -29,6 +29,9 @@ class Adam:
     @torch.no_grad()
     def step(self, factor: float) -> None:
         """Update the parameters that have a gradient, and clear it. `factor` scales the rate."""
+        if self.schedule.clip:
+            dense = [p for p in self.parameters.values() if not getattr(p.grad, "is_sparse", True)]
+            nn.utils.clip_grad_norm_(dense, self.schedule.clip)
         by_rate, write_backs = defaultdict(list), []
         for name, weight in self.parameters.items():
             gradient, weight.grad = weight.grad, None
