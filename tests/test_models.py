@@ -96,8 +96,8 @@ def test_an_emptied_test_bag_gets_the_lowest_score(data, graph):
         assert (score_pairs(model, data.test) == 0).all() == is_emptied
 
 
-def transformer(data, graph, folder, frozen_layers=0):
-    chosen = variant("transformer", graph, pretrained=str(folder), frozen_layers=frozen_layers)
+def transformer(data, graph, folder, **changes):
+    chosen = variant("transformer", graph, pretrained=str(folder), **changes)
     return build_recipe(chosen, data).model
 
 
@@ -147,7 +147,7 @@ def test_an_epoch_of_sentences_counts_every_pair_once(data, graph, tiny_encoder,
     torch.testing.assert_close(totals, torch.ones(len(bags)))
 
 
-def test_a_partner_learns_and_scores_as_it_would_alone(data, graph, tiny_encoder):
+def test_a_partner_has_the_gradient_and_logits_that_it_would_have_alone(data, graph, tiny_encoder):
     model = transformer(data, graph, tiny_encoder).eval()
     alone, found = model.partner, []
     for each in (model, alone):
@@ -159,10 +159,19 @@ def test_a_partner_learns_and_scores_as_it_would_alone(data, graph, tiny_encoder
 
 
 def test_the_lowest_layers_of_a_transformer_can_be_frozen(data, graph, tiny_encoder):
-    for name, weight in transformer(data, graph, tiny_encoder, 2).encoder.body.named_parameters():
+    body = transformer(data, graph, tiny_encoder, frozen_layers=2).encoder.body
+    for name, weight in body.named_parameters():
         assert weight.requires_grad == name.startswith("encoder.layer.2."), name
     with pytest.raises(DsreError, match="has 3 layer"):
-        transformer(data, graph, tiny_encoder, 3)
+        transformer(data, graph, tiny_encoder, frozen_layers=3)
+
+
+def test_a_transformer_without_its_top_layers_loads_again(data, graph, tiny_encoder, tmp_path):
+    model = transformer(data, graph, tiny_encoder, max_layers=2)
+    save_model(model, 0.5, tmp_path)
+    loaded, _ = load_model(tmp_path)
+    assert len(loaded.encoder.body.encoder.layer) == 2
+    np.testing.assert_array_equal(score_pairs(loaded, data.test), score_pairs(model, data.test))
 
 
 @pytest.mark.gpu

@@ -185,6 +185,16 @@ def test_adam_matches_torch_and_leaves_unused_rows_alone():
     assert torch.equal(ours.weight[1::2], start[1::2])
 
 
+@pytest.mark.parametrize(("clip", "scale"), [(0, 1), (1, 1 / 5), (6, 1)])
+def test_clipping_limits_the_joint_norm_of_the_dense_gradients(clip, scale):
+    model = torch.nn.Sequential(torch.nn.Linear(1, 1), torch.nn.Embedding(1, 1, sparse=True))
+    (3 * model[0].weight + 4 * model[0].bias + 7 * model[1](torch.tensor([0]))).backward()
+    adam = Adam(model, Schedule(clip=clip))
+    adam.step(1)
+    means = [adam.state[f"mean.{name}"].item() for name in adam.parameters]
+    assert means == pytest.approx([0.3 * scale, 0.4 * scale, 0.7], rel=1e-5)
+
+
 def test_the_soft_update():
     layer = torch.nn.Linear(1, 1, bias=False)
     layer.weight.data.zero_()

@@ -41,7 +41,7 @@ class MultiLabelSettings(ModelSettings, frozen=True):
 class MultiLabel(Extractor):
     """A bag's logits are a sum of P parts: the text's and, if kept apart, the entities'.
 
-    A partner is a whole second model. It shares only the batches, and adds its parts to the sum.
+    A partner is a whole second model, with its own weights and loss. It adds its parts to the sum.
     """
 
     method, Settings = "multilabel", MultiLabelSettings

@@ -16,7 +16,7 @@ class Schedule(Settings, frozen=True):
     pretrained_rate: float = Field(1, ge=0)  # a factor on it, for word vectors or a transformer
     decay: bool = False  # let the rate fall linearly to 0 over `epochs`, after a short warm-up
     weight_decay: float = Field(0, ge=0)  # λ in λ/2 ‖θ‖², beside the mean loss of a batch
-    clip: float = Field(0, ge=0)  # the largest norm of a step's gradient; 0 is no limit
+    clip: float = Field(0, ge=0)  # a limit on the dense gradients' joint norm; 0 is none
     tau: float = Field(1, gt=0, le=1)  # each step's share in the averaged weights; 1 is no average
 
 

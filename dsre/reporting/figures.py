@@ -117,8 +117,10 @@ def cost(results: Results, names: list[str]) -> Figure:
         is_own = results.variants[name]["method"] == "multilabel"
         points.plot(seconds, aucs[name], "s" if is_own else "o", color=colour, markersize=5)
         if seconds < quickest and "_no_" not in name:
-            offset = {"xytext": (0, 6), "textcoords": "offset points"}
-            points.annotate(name, (seconds, aucs[name]), ha="center", fontsize=8, **offset)
+            points.annotate(
+                name, (seconds, aucs[name]), xytext=(0, 16), textcoords="offset points",
+                ha="center", fontsize=8, arrowprops={"arrowstyle": "-", "linewidth": 0.5},
+            )  # fmt: skip
             quickest = seconds
         bars.barh(place, seconds, color=colour)
     points.set(xlabel="Training time with pretraining (seconds)", ylabel="Test AUC")

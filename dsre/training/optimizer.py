@@ -30,7 +30,8 @@ class Adam:
     def step(self, factor: float) -> None:
         """Update the parameters that have a gradient, and clear it. `factor` scales the rate."""
         if self.schedule.clip:
-            dense = [p for p in self.parameters.values() if not getattr(p.grad, "is_sparse", True)]
+            every = self.parameters.values()
+            dense = [w for w in every if w.grad is not None and not w.grad.is_sparse]
             nn.utils.clip_grad_norm_(dense, self.schedule.clip)
         by_rate, write_backs = defaultdict(list), []
         for name, weight in self.parameters.items():
