@@ -170,22 +170,27 @@ variants:
   transformer:
     encoder: transformer
     pretrained: intfloat/e5-small-v2
-    frozen_layers: 6 # of 12
+    max_layers: 9 # of 12
+    frozen_layers: 2
     entity_names: false
+    with_pcnn: true
     epochs: 2
-    batch_size: 32 # sentences
+    batch_size: 16 # sentences
     learning_rate: 0.002
     pretrained_rate: 0.15
+    clip: 1
     dropout: 0.1
     tau: 1
   transformer_base: # for a GPU
     encoder: transformer
     pretrained: FacebookAI/roberta-base
     entity_names: false
+    with_pcnn: true
     epochs: 3
     batch_size: 32
     learning_rate: 0.001
     pretrained_rate: 0.03
+    clip: 1
     dropout: 0.1
     tau: 1
 
